@@ -33,8 +33,8 @@ def shuffled_bytes(context) -> int:
     return spark.statusStore().executorSummary("driver").totalShuffleWrite()
 
 
-def run_side(side: str, folder: Path, n_lists: int, workers: int, preset: str) -> dict[str, float]:
-    settings = GraphSettings.preset(preset)
+def run_side(side: str, folder: Path, n_lists: int, workers: int) -> dict[str, float]:
+    settings = GraphSettings.preset("paper")
     if side == "dataframe":
         import graph_dataframe
 
@@ -83,19 +83,18 @@ def main() -> None:
     parser.add_argument("--lists", type=int, nargs="+", default=[500_000, 5_000_000])
     parser.add_argument("--sides", choices=SIDES, nargs="*", default=SIDES)
     parser.add_argument("--skewed", action="store_true")
-    parser.add_argument("--preset", default="paper", help="the default adds contexts, which the baseline lacks")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:
-        print(json.dumps(run_side(args.sides[0], args.scratch, args.lists[0], args.workers, args.preset)), flush=True)
+        print(json.dumps(run_side(args.sides[0], args.scratch, args.lists[0], args.workers)), flush=True)
         return
     for n_lists in args.lists:
         folder, results = args.scratch.absolute() / f"{'skewed' if args.skewed else 'zipf'}-{n_lists}", {}
         write_lists(folder, n_lists, skewed=args.skewed)
         for side in args.sides:
             shutil.rmtree(folder / side, ignore_errors=True)
-            flags = f"--child --lists {n_lists} --sides {side} --workers {args.workers} --preset {args.preset}".split()
+            flags = f"--child --lists {n_lists} --sides {side} --workers {args.workers}".split()
             results[side] = measure([sys.executable, __file__, str(folder), *flags])
             figures = {name: round(value, 1) for name, value in results[side].items()}
             print(json.dumps({"lists": n_lists, "side": side, **figures}), flush=True)

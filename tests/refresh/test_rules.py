@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.linalg import orthogonal_procrustes
 
 from wesek_spark.extract.sources import Source
+from wesek_spark.geometry import unit
 from wesek_spark.refresh import window
-from wesek_spark.refresh.align import procrustes, unit
+from wesek_spark.refresh.align import procrustes
 from wesek_spark.refresh.gate import objections
 from wesek_spark.settings.refresh import GateSettings
 

@@ -56,7 +56,7 @@ def test_words_of_a_topic_end_up_together(wesek, text, tmp_path, flags):
 
 def test_the_paper_preset_gives_input_vectors_and_the_default_adds_and_centres(wesek, text, tmp_path):
     wesek("train", text, *SMALL, "--preset", "paper", "--out", tmp_path / "paper")
-    wesek("train", text, *SMALL, "--output-weight", 0.5, "--whiten", 0, "--out", tmp_path / "mixed")
+    wesek("train", text, *SMALL, "--output-weight", 0.5, "--whiten", 0, "--subwords", 0, "--out", tmp_path / "mixed")
     paper, mixed = StoredModel(str(tmp_path / "paper")), StoredModel(str(tmp_path / "mixed"))
 
     np.testing.assert_array_equal(paper.matrix("vectors"), paper.matrix("input"))
@@ -67,7 +67,7 @@ def test_the_paper_preset_gives_input_vectors_and_the_default_adds_and_centres(w
 
 def test_whitening_to_the_power_of_a_half_evens_out_the_variances(wesek, tmp_path):
     text = write_lines(tmp_path / "text.txt", topic_lines(topics=12))
-    wesek("train", text, *SMALL, "--dimensions", 8, "--whiten", 0.5, "--out", tmp_path / "m")
+    wesek("train", text, *SMALL, "--dimensions", 8, "--whiten", 0.5, "--subwords", 0, "--out", tmp_path / "m")
     stored = StoredModel(str(tmp_path / "m"))
     covariance = np.cov(stored.matrix("vectors").T, aweights=np.array(stored.vocabulary["count"]) ** 0.75)
     np.testing.assert_allclose(covariance / covariance[0, 0], np.eye(8), atol=1e-3)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wesek_spark.evaluate.scores import Score
+from wesek_spark.geometry import unit
 from wesek_spark.model.lookup import Lookup
 
 
@@ -32,12 +33,6 @@ class Task(Protocol):
     name: str
 
     def score(self, embedding: Embedding) -> list[Score]: ...
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows of length 1. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -7,8 +7,9 @@ from scipy import sparse
 from wesek_spark.columns import Columns, read_columns
 from wesek_spark.errors import InputError
 from wesek_spark.evaluate import metrics
-from wesek_spark.evaluate.embedding import Embedding, cosines, unit
+from wesek_spark.evaluate.embedding import Embedding, cosines
 from wesek_spark.evaluate.scores import Items, Score, single
+from wesek_spark.geometry import unit
 from wesek_spark.tables import TextTable
 
 PAIRS = Columns(

@@ -141,7 +141,7 @@ class _Head:
 
 def _head(path: str | Path, share: int, keep_domain: Callable[[str], bool] | None) -> _Head:
     """A part written for fewer files holds more than its share now. Cutting it back makes history irrelevant."""
-    table = pq.ParquetFile(path).read(["key", "tokens", "domain"])
+    table = pq.read_table(path, columns=["key", "tokens", "domain"], partitioning=None)
     tokens = table["tokens"].to_numpy()
     wanted = np.cumsum(tokens, dtype=np.int64) - tokens <= share
     if keep_domain is not None:

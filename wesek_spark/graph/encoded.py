@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow.compute as pc
 
 from wesek_spark.graph.arrays import distinct, mix, offsets_of, order_of, run_offsets, run_sums, take_runs
 from wesek_spark.graph.lists import Batch
@@ -88,7 +87,6 @@ def counted_lists(
 
 def encode(batch: Batch, vocabulary: Vocabulary, settings: GraphSettings, counters: Counter[str]) -> EncodedLists:
     offsets, words, counted = counted_lists(batch, vocabulary.ids_of(batch.distinct_entries[0]), settings, counters)
-    counters["spaced_entries"] += pc.match_substring(batch.distinct_entries[0], " ").true_count
     slots = np.zeros(len(batch), np.uint8)
     lists = EncodedLists(offsets, words, batch.counts, batch.domain_hashes, batch.ranks, slots)
     return lists.take(np.flatnonzero(counted))

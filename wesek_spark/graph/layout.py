@@ -29,9 +29,8 @@ EVIDENCE = pa.schema(
 INDEX = pa.schema({"entry": pa.uint64(), "id": pa.uint64()})
 
 EDGE_PARTS, EVIDENCE_PARTS, INDEX_PARTS = "part-*.parquet", "_evidence/lists-*.parquet", "_evidence/index-*.parquet"
-CONTEXT_PARTS = "_contexts/part-*.parquet"
 WORDS_FILE, PHRASES_FILE = "_words.parquet", "_phrases.parquet"
-PATTERNS = (EDGE_PARTS, CONTEXT_PARTS, EVIDENCE_PARTS, INDEX_PARTS, WORDS_FILE, PHRASES_FILE)
+PATTERNS = (EDGE_PARTS, EVIDENCE_PARTS, INDEX_PARTS, WORDS_FILE, PHRASES_FILE)
 
 LISTS_INDEXED = 5000
 """The most lists that the index names for one entry: those of lowest rank."""

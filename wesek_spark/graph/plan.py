@@ -32,8 +32,6 @@ class Limits:
     domains_watched: int = 100_000
     sample_entries: int = 4_000_000
     """Beside each word's own evidence, a uniform sample of the lists with about this many entries is kept."""
-    context_entries: int = 20_000_000
-    """Contexts come from a uniform sample of the lists with about this many entries."""
     evidence_shard_entries: int = 1_500_000
     max_vocabulary: int = 5_000_000
     max_phrases: int = 2_000_000

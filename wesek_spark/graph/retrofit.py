@@ -5,16 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy import sparse
 
+from wesek_spark import geometry
 from wesek_spark.progress import Progress
 from wesek_spark.settings.retrofit import RetrofitSettings
 
 COLUMNS_IN_BLOCK = 16
 MAX_WORKERS = 8
-
-
-def _lengths(matrix: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    return np.where(lengths > 0, lengths, 1)[:, None]
 
 
 def retrofit_in_place(matrix: np.ndarray, graph: sparse.csr_array, settings: RetrofitSettings, workers: int) -> int:
@@ -31,7 +27,7 @@ def retrofit_in_place(matrix: np.ndarray, graph: sparse.csr_array, settings: Ret
     pull.data *= np.repeat(settings.strength / pull.sum(axis=1), degrees[moving])
     from_moving, from_fixed = (pull[:, columns].astype(np.float32) for columns in (moving, fixed))
     del pull
-    lengths = _lengths(matrix)
+    lengths = geometry.lengths(matrix)
 
     # Dimensions do not interact, so a few are taken through all the rounds at a time.
     def settle(start: int) -> int:
@@ -52,7 +48,8 @@ def retrofit_in_place(matrix: np.ndarray, graph: sparse.csr_array, settings: Ret
         for done in pool.map(settle, range(0, matrix.shape[1], COLUMNS_IN_BLOCK)):
             bar.advance(done)
     moved = degrees[:, None] > 0
-    matrix *= (
-        np.where(moved, lengths / _lengths(matrix), 1) if settings.keep_lengths else np.where(moved, 1, 1 / lengths)
-    )
+    if settings.keep_lengths:
+        matrix *= np.where(moved, lengths / geometry.lengths(matrix), 1)
+    else:
+        matrix *= np.where(moved, 1, 1 / lengths)
     return len(moving)

@@ -3,7 +3,8 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
 from typing import Any
@@ -27,15 +28,20 @@ class SortedTable:
         self.paths, self.schema = paths, schema
         self._footers: dict[int, pq.FileMetaData] = {}
 
-    def _read(self, part: int, groups: list[int] | None = None) -> pa.Table:
+    @contextmanager
+    def _open(self, part: int) -> Iterator[pq.ParquetFile]:
         try:
             with layout.open_parquet(self.paths[part], self._footers.get(part)) as file:
                 self._footers[part] = file.metadata
-                if groups is None:
-                    return file.read()
-                return file.read_row_groups(groups) if groups else self.schema.empty_table()
+                yield file
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{self.paths[part]} cannot be read ({error}). Run wesek graph again.") from error
+
+    def _read(self, part: int, groups: list[int] | None = None) -> pa.Table:
+        with self._open(part) as file:
+            if groups is None:
+                return file.read()
+            return file.read_row_groups(groups) if groups else self.schema.empty_table()
 
     def _groups(self, part: int) -> range:
         if part not in self._footers:
@@ -53,6 +59,11 @@ class SortedTable:
 
     def all(self) -> pa.Table:
         return pa.concat_tables([self.schema.empty_table(), *map(self._read, range(len(self.paths)))])
+
+    def batches(self, columns: list[str], size: int) -> Iterator[pa.RecordBatch]:
+        for part in range(len(self.paths)):
+            with self._open(part) as file:
+                yield from file.iter_batches(size, columns=columns)
 
     def rows(self, keys: Iterable[Any]) -> pa.Table:
         """The rows with these keys, in stored order."""
@@ -80,9 +91,6 @@ class StoredGraph:
         self.folder, self.manifest = locate(os.fspath(path), "graph")
         self.tokenized: bool = self.manifest.settings.get("tokenized", False)
         self.edges = self._table(layout.EDGE_PARTS, layout.EDGES)
-        if self.manifest.counters.get("edges") == 0:  # Its one part is empty, so it has no first key.
-            self.edges.paths = []
-        self.contexts = self._table(layout.CONTEXT_PARTS, layout.EDGES)
         self.words = self._table(layout.WORDS_FILE, layout.WORDS)
         self.evidence = self._table(layout.EVIDENCE_PARTS, layout.EVIDENCE)
         self._index = self._table(layout.INDEX_PARTS, layout.INDEX)

@@ -19,10 +19,6 @@ def summary(manifest: Manifest) -> str:
         "phrases": manifest.settings["phrases"] and f"{counters['phrases']:,} phrases",
         "words": f"{counters['words']:,} words with neighbours, of {counters['vocabulary']:,} in the vocabulary",
         "edges": f"{counters['edges']:,} of {counters['edges_scored']:,} edges kept",
-        "contexts.lists": "contexts.lists" in counters
-        and "contexts: {edges:,} edges from {words:,} words inside {lists:,} lists".format_map(
-            {key.removeprefix("contexts."): count for key, count in counters.items() if key.startswith("contexts.")}
-        ),
     }
     lines = [
         f"graph: {text}" + (f" (dropped: {reasons})" if (reasons := _reasons(counters, things)) else "")

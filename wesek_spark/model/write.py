@@ -35,7 +35,7 @@ def write_model(
     outputs: np.ndarray,
     final: Callable[[], np.ndarray],
 ) -> None:
-    """Write `FILES`, for the caller to commit. `final` gives the vectors, and may overwrite `inputs` to do so."""
+    """Write `FILES`, for the caller to commit. `final` gives the vectors, and may use up both matrices."""
     output.retract()
     with storage.writing(output.path(VOCABULARY)) as draft:
         table = pa.table({"word": pa.array(words, pa.string()), "count": pa.array(counts, pa.int64())})

@@ -92,7 +92,7 @@ def build_graph(
             counters["phrases_dropped.not_a_unit_in_the_corpus"] = n_candidates - len(phrases)
         vocabulary = Vocabulary.of(words, tokenized=tokenized, phrases=bool(phrases))
         given = Inputs(reader, vocabulary, settings, limits, output.folder)
-        names, counted = write_tables(work, given, output, contexts=settings.contexts and bool(corpus))
+        names, counted = write_tables(work, given, output)
     if layout.write_table(output.path(layout.PHRASES_FILE), [pa.table([phrases], schema=layout.PHRASES)]):
         names.append(layout.PHRASES_FILE)
     counted |= {**+counters, "phrases": len(phrases)}

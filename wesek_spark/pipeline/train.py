@@ -17,7 +17,6 @@ from wesek_spark.corpus.encode import EncodedCorpus, corpus_inputs, encode_corpu
 from wesek_spark.corpus.files import Sources
 from wesek_spark.errors import InputError
 from wesek_spark.graph.edges import graph_identity
-from wesek_spark.graph.store import StoredGraph
 from wesek_spark.model.exchange import row_blocks
 from wesek_spark.model.write import CHECKPOINT, FILES, model_output, write_model
 from wesek_spark.progress import log
@@ -27,7 +26,8 @@ from wesek_spark.storage.manifest import Manifest, Output, fingerprint
 from wesek_spark.text import RULE_VERSION
 from wesek_spark.train import checkpoint, matrices, start
 from wesek_spark.train.engine import State, map_tokens, run_epoch
-from wesek_spark.train.graph import edge_table, lay_graph
+from wesek_spark.train.finish import Finish
+from wesek_spark.train.graph import edge_table, lay_graph, pull_source, stored_graph
 from wesek_spark.train.plan import Plan, make_plan
 
 Rotate = Callable[[list[str], np.ndarray], np.ndarray]
@@ -71,7 +71,7 @@ def train(
     if manifest := output.current(record, inputs):
         log.info("train: %s is up to date", output.folder)
         return manifest
-    edges = edge_table(graph, contexts=settings.graph_as_context) if graph and settings.graph_weight else None
+    edges = edge_table(graph) if graph and settings.graph_weight else None
     output.claim()
     with corpus_folder(out, corpus_cache) as cache:
         text = encode_corpus(corpus, corpus_settings, cache, workers=workers, phrases=phrases)
@@ -80,11 +80,13 @@ def train(
         if edges is not None:
             edges, counters = lay_graph(edges, text.words, text.counts, str(graph))
         plan = make_plan(map_tokens(text.path), text.counts, edges, settings)
+        finish = Finish(text.words, text.counts, settings, pull_source(graph, edges))
         del edges
         _require_context(plan.tokens)
         pa.default_memory_pool().release_unused()
         state, measures = _learn(plan, text, output, fingerprint(record, inputs), init, workers)
-        _write(output, text, state, settings, rotate)
+        del plan
+        _write(output, state, finish, rotate)
         counters |= {"corpus": text.counters, "words": len(text.counts), "tokens": text.total_tokens, **measures}
         counters["graph_path"] = graph and storage.absolute(graph)
         seconds = time.monotonic() - started
@@ -98,7 +100,7 @@ def train(
 
 def _describe_graph(graph: str | None, corpus_settings: CorpusSettings) -> tuple[Any, list[str]]:
     """What the manifest records of the graph, and its phrases, which the corpus must have as tokens too."""
-    stored = StoredGraph(graph) if graph and not storage.stat(storage.absolute(graph)) else None
+    stored = stored_graph(graph)
     if corpus_settings.phrases and not (stored and stored.manifest.settings["phrases"]):
         raise InputError("Phrases come from the lists. Pass --graph with a graph that was built with --phrases.")
     return graph and graph_identity(graph), stored.phrases if stored else []
@@ -147,19 +149,12 @@ def _learn(
     }
 
 
-def _write(output: Output, text: EncodedCorpus, state: State, settings: TrainSettings, rotate: Rotate | None) -> None:
-    inputs, outputs = state.inputs[:, : settings.dimensions], state.outputs[:, : settings.dimensions]
+def _write(output: Output, state: State, finish: Finish, rotate: Rotate | None) -> None:
+    inputs, outputs = (matrix[:, : finish.settings.dimensions] for matrix in (state.inputs, state.outputs))
     if rotate:
-        frequent = matrices.finish(inputs, outputs, text.counts, settings, out=np.empty_like(inputs[:WORDS_TO_ALIGN]))
-        rotation = rotate(text.words[:WORDS_TO_ALIGN], frequent).astype(np.float32)
+        frequent = finish(inputs, outputs, out=np.empty_like(inputs[:WORDS_TO_ALIGN]))
+        rotation = rotate(finish.words[:WORDS_TO_ALIGN], frequent).astype(np.float32)
         for matrix in (inputs, outputs):
             for rows in row_blocks(matrix):
                 matrix[rows] = matrix[rows] @ rotation
-    write_model(
-        output,
-        text.words,
-        text.counts,
-        inputs,
-        outputs,
-        lambda: matrices.finish(inputs, outputs, text.counts, settings, out=inputs),
-    )
+    write_model(output, finish.words, finish.counts, inputs, outputs, lambda: finish(inputs, outputs, out=inputs))

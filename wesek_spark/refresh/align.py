@@ -4,11 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wesek_spark.geometry import unit
 from wesek_spark.model.store import StoredModel
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(np.float32).tiny)
 
 
 def rows_in(model: StoredModel, words: pa.Array | pa.ChunkedArray) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 
 from wesek_spark.evaluate.scores import Score, compare
 from wesek_spark.evaluate.suite import Suite
+from wesek_spark.geometry import unit
 from wesek_spark.graph.store import StoredGraph
 from wesek_spark.model.store import StoredModel
-from wesek_spark.refresh.align import rows_in, unit
+from wesek_spark.refresh.align import rows_in
 from wesek_spark.storage.manifest import locate
 
 FREQUENT_WORDS = 10_000

@@ -13,5 +13,4 @@ class GraphSettings(DomainSettings):
     max_list_size: int = setting(2000, "drop lists with more distinct words of the vocabulary", low=2, high=20_000)
     min_lists: int = setting(2, "drop words that fewer lists hold", low=1, paper=6)
     min_domains: int = setting(1, "drop pairs that fewer domains list together, before pruning", low=1)
-    contexts: bool = setting(True, "with a corpus, also score the words inside entries, for training", paper=False)
     phrase_domains: int = setting(3, "with --phrases, the fewest domains that must list a phrase", low=1, high=64)

@@ -34,12 +34,18 @@ class TrainSettings(Settings):
     whiten: float = setting(
         0.05, "divide each principal axis of the final vectors by its variance to this power", low=0, high=1, paper=0.0
     )
+    graph_pull: float = setting(
+        0.4, "turn final vectors towards the words beside them in the graph's lists", low=0, high=2, paper=0.0
+    )
+    subwords: float = setting(
+        0.7, "turn final vectors, most of all rare ones, towards words of like spelling", low=0, high=2, paper=0.0
+    )
     checkpoint_minutes: float = setting(10.0, "time between checkpoints within an epoch", above=0, shapes_result=False)
 
     @property
     def reshapes(self) -> bool:
         """Whether the final vectors are anything but the input matrix."""
-        return bool(self.output_weight or self.center or self.whiten)
+        return bool(self.output_weight or self.center or self.whiten or self.graph_pull or self.subwords)
 
     @property
     def graph_meets_outputs(self) -> bool:

@@ -6,7 +6,7 @@ Each task's function takes a broadcast `Inputs`, and whatever the earlier jobs f
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from wesek_spark.graph import layout
 from wesek_spark.graph.arrays import as_numpy, distinct, in_groups, shard_of
 from wesek_spark.graph.encoded import EncodedLists, encode
 from wesek_spark.graph.evidence import Choice, evidence_rows, merge_index, merge_lists
-from wesek_spark.graph.lists import Batch, ListReader, Share
+from wesek_spark.graph.lists import ListReader, Share
 from wesek_spark.graph.plan import Limits, Plan, Totals
 from wesek_spark.graph.scores import Scorer, count_pairs, merge_blocks
 from wesek_spark.graph.vocabulary import Vocabulary
@@ -41,8 +41,6 @@ class Inputs:
     settings: GraphSettings
     limits: Limits
     folder: str
-    encode: Callable[[Batch, Vocabulary, GraphSettings, Counter[str]], EncodedLists | None] = encode
-    parts: str = layout.EDGE_PARTS
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Written:
 def _encode(inputs: Broadcast[Inputs], shares: list[Share]) -> Iterator[Encoded]:
     given, counters = inputs.value, Counter[str]()
     for batch in given.reader.batches(shares, counters):
-        yield given.encode(batch, given.vocabulary, given.settings, counters), Counter()
+        yield encode(batch, given.vocabulary, given.settings, counters), Counter()
     yield None, counters
 
 
@@ -93,9 +91,9 @@ def _count_heavy(
 
 
 def _write_edges(
-    scorer: Broadcast[Scorer], folder: str, parts: str, number: int, piles: Iterable[tuple[int, Pile]]
+    scorer: Broadcast[Scorer], folder: str, number: int, piles: Iterable[tuple[int, Pile]]
 ) -> list[Written]:
-    counters, ranks, name = Counter[str](), [np.empty(0, np.uint64)], layout.part_name(parts, number)
+    counters, ranks, name = Counter[str](), [np.empty(0, np.uint64)], layout.part_name(layout.EDGE_PARTS, number)
     blocks = {key: merge_blocks(len(scorer.value.words), pile.blocks) for key, pile in piles}
 
     def pruned() -> Iterator[pa.RecordBatch]:
@@ -135,11 +133,11 @@ def _write_evidence(folder: str, n_shards: int, shard: tuple[int, pa.Table]) -> 
 class GraphJob:
     """Making one reads the lists, which gives `totals`. Then come `write_edges` and `write_evidence`."""
 
-    def __init__(self, work: Work, inputs: Inputs, label: str) -> None:
-        self._work, self._given, self._label = work, inputs, label
+    def __init__(self, work: Work, inputs: Inputs) -> None:
+        self._work, self._given = work, inputs
         self._inputs = work.broadcast(inputs)
         self._encoded = work.keep(work.read(partial(_encode, self._inputs)))
-        with work.step(f"reading {label}"):
+        with work.step("reading lists"):
             totals = self._encoded.mapPartitions(partial(_total, self._inputs))
             self.totals = gather(totals, partial(Totals.plus, limits=inputs.limits))
         self._word_lists = self.totals.word_lists.dense(len(inputs.vocabulary))
@@ -168,8 +166,8 @@ class GraphJob:
         scorer = Scorer(given.vocabulary.words, self._word_lists, self.totals.counters["lists"], given.settings)
         merge, partitions = partial(merge_blocks, len(plan.kept)), plan.block_partitions
         piles = reduce_blocks(self._blocks(plan), merge, plan.n_partitions, lambda block: int(partitions[block]))
-        write = partial(_write_edges, self._work.broadcast(scorer), given.folder, given.parts)
-        with self._work.step(f"scoring {self._label}"):
+        write = partial(_write_edges, self._work.broadcast(scorer), given.folder)
+        with self._work.step("scoring pairs"):
             written = Written.join(piles.mapPartitionsWithIndex(write).collect())
         self._encoded.unpersist()
         return written

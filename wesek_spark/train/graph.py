@@ -13,23 +13,34 @@ from wesek_spark.errors import InputError
 from wesek_spark.graph.edges import SCHEMA, describe, map_edges, read_edges
 from wesek_spark.graph.store import StoredGraph
 from wesek_spark.progress import log
+from wesek_spark.train.plan import is_lexicon
 
 GraphLike: TypeAlias = str | os.PathLike[str] | pa.Table | Iterable[tuple[str, str] | tuple[str, str, float]]
 
 
-def edge_table(graph: GraphLike, *, contexts: bool = False) -> pa.Table:
-    """With `contexts`, a GRAPH folder also gives its pairs of the words inside entries."""
+def edge_table(graph: GraphLike) -> pa.Table:
     if isinstance(graph, str | os.PathLike):
-        edges, path = read_edges(graph), storage.absolute(graph)
-        if not contexts or storage.stat(path):
-            return edges
-        return pa.concat_tables([edges, StoredGraph(path).contexts.all().select(SCHEMA.names).cast(edges.schema)])
+        return read_edges(graph)
     if isinstance(graph, pa.Table):
         return graph
     rows = [(*edge, 1.0)[:3] if isinstance(edge, tuple | list) else () for edge in graph]
     if not rows or any(len(row) < 3 or not row[2] >= 0 for row in rows):
         raise InputError("graph= needs a path, or (word, neighbour) or (word, neighbour, weight of 0 or more) tuples.")
     return pa.table([list(column) for column in zip(*rows, strict=True)], schema=SCHEMA)
+
+
+def stored_graph(graph: GraphLike | None) -> StoredGraph | None:
+    """The GRAPH folder, unless the graph is a file or in memory."""
+    if isinstance(graph, str | os.PathLike) and not storage.stat(storage.absolute(graph)):
+        return StoredGraph(graph)
+    return None
+
+
+def pull_source(graph: GraphLike | None, edges: csr_array | None) -> StoredGraph | csr_array | None:
+    """Mined edges without their lists give no pull: most of what helps there was pruned away."""
+    if edges is None:
+        return None
+    return stored_graph(graph) or (edges if is_lexicon(edges) else None)
 
 
 def lay_graph(edges: pa.Table, words: list[str], counts: np.ndarray, source: str) -> tuple[csr_array, dict[str, Any]]:

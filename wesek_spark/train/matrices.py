@@ -1,11 +1,10 @@
-"""The trainer's two matrices: their layout in memory, their first values, and the final vectors made from them."""
+"""The trainer's two matrices: their layout in memory and their first values."""
 
 import numpy as np
 
 from wesek_spark import machine
 from wesek_spark.errors import InputError
 from wesek_spark.model.exchange import row_blocks
-from wesek_spark.settings.train import TrainSettings
 
 LINE_FLOATS = 16
 BYTES_BESIDE_EACH_WORD = 250
@@ -38,35 +37,6 @@ def randomise(matrix: np.ndarray, seed: int) -> None:
     random = np.random.default_rng(seed)
     for rows in row_blocks(matrix):
         matrix[rows] = (random.random(matrix[rows].shape, np.float32) * 2 - 1) / matrix.shape[1]
-
-
-def finish(
-    inputs: np.ndarray, outputs: np.ndarray, counts: np.ndarray, settings: TrainSettings, *, out: np.ndarray
-) -> np.ndarray:
-    """Fill `out`, which may be `inputs` itself, with the first len(out) final vectors."""
-    if not settings.reshapes:
-        if out is not inputs:
-            out[:] = inputs[: len(out)]
-        return out
-    # A plain mean is that of the rare words, which are most of a vocabulary, and would shift all the others.
-    shares = np.maximum(counts, 1) ** 0.75
-    shares = (shares / shares.sum()).astype(np.float32)
-    mean, axes = np.zeros(inputs.shape[1], np.float32), None
-
-    def centred(rows: slice) -> np.ndarray:
-        return inputs[rows] + np.float32(settings.output_weight) * outputs[rows] - mean
-
-    if settings.center and len(inputs) > 1:
-        mean += sum(shares[rows] @ centred(rows) for rows in row_blocks(inputs))
-    if settings.whiten:
-        scaled = (centred(rows) * np.sqrt(shares[rows, None]) for rows in row_blocks(inputs))
-        variances, directions = np.linalg.eigh(sum((block.T @ block).astype(np.float64) for block in scaled))
-        scales = np.maximum(variances / variances.mean(), 1e-3) ** -settings.whiten
-        axes = ((directions * scales) @ directions.T).astype(np.float32)
-    for rows in row_blocks(out):
-        block = centred(slice(rows.start, min(rows.stop, len(out))))
-        out[rows] = block if axes is None else block @ axes
-    return out
 
 
 def spread(matrix: np.ndarray) -> np.ndarray:

@@ -74,6 +74,10 @@ def noise_table(weights: np.ndarray) -> tuple[np.ndarray, float]:
     return kernel().alias_table(weights), float(np.square(weights / weights.sum()).sum())
 
 
+def is_lexicon(edges: "csr_array") -> bool:
+    return bool(edges.data.min() == edges.data.max())
+
+
 def plan_graph(edges: "csr_array | None", tokens: np.ndarray, noise: np.ndarray, settings: TrainSettings) -> GraphPlan:
     """`tokens` is how often each word survives subsampling in an epoch, and `noise` the text's weights of negatives."""
     if edges is None:
@@ -87,7 +91,7 @@ def plan_graph(edges: "csr_array | None", tokens: np.ndarray, noise: np.ndarray,
     if settings.graph_as_context:
         # A scored edge is an observation, to be seen about once an epoch as text is: repeating it fits its noise.
         # An edge without a weight is someone's assertion, which holds for most tokens of the word.
-        thinning = LEXICON_THINNING if edges.data.min() == edges.data.max() else 1
+        thinning = LEXICON_THINNING if is_lexicon(edges) else 1
         chance *= np.clip((degrees / np.maximum(tokens, 1)) ** thinning, 1 / CONTEXT_WEIGHT, 1)
         # Negatives are drawn as often as the same words are as positives, so no word gains by being in the graph.
         noise = np.bincount(edges.indices, shares * np.repeat(chance * tokens, degrees), len(degrees))

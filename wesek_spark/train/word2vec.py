@@ -23,7 +23,8 @@ from wesek_spark.model.write import EDGES, FILES, model_output, write_model
 from wesek_spark.settings.train import TrainSettings
 from wesek_spark.train import matrices
 from wesek_spark.train.engine import Position, State, map_tokens, run_epoch
-from wesek_spark.train.graph import GraphLike, edge_table, lay_graph
+from wesek_spark.train.finish import Finish
+from wesek_spark.train.graph import GraphLike, edge_table, lay_graph, pull_source
 from wesek_spark.train.plan import make_plan
 
 Sentences = Iterable[Sequence[str]]
@@ -36,12 +37,8 @@ ATTRIBUTES = {
     for spec in fields(TrainSettings)
     if spec.metadata["shapes_result"] and spec.name != "cbow"
 }
-OWN_SETTINGS = [name for name in ATTRIBUTES if name.startswith("graph_")] + [
-    "sample_floor",
-    "output_weight",
-    "center",
-    "whiten",
-]
+OFF_AS_IN_GENSIM = ("sample_floor", "output_weight", "center", "whiten", "subwords", "graph_pull")
+OWN_SETTINGS = [name for name in ATTRIBUTES if name.startswith("graph_") or name in OFF_AS_IN_GENSIM]
 STORED = ("max_vocab_size", "max_final_vocab", "corpus_count", "train_count", "total_train_time", "comment")
 
 
@@ -52,8 +49,10 @@ class Wesek(Word2Vec):
         A GRAPH folder, a run, an edge list or a lexicon; or (word, neighbour) or (word, neighbour, weight) tuples.
     graph_preset
         "paper" gives the graph settings below the paper's values.
-    graph_weight, graph_negative, graph_as_context, graph_bias, sample_floor, output_weight, center, whiten
-        As the flags of `wesek train`. The last four are off here, as in gensim.
+    graph_weight, graph_negative, graph_as_context, graph_bias
+        As the flags of `wesek train`.
+    sample_floor, output_weight, center, whiten, subwords, graph_pull
+        Likewise, but off by default, so that `wv` holds what gensim's would.
     """
 
     alpha: float
@@ -70,9 +69,10 @@ class Wesek(Word2Vec):
         graph_preset: str = "default",
         **options: Any,
     ) -> None:
-        defaults = TrainSettings.preset(graph_preset, sample_floor=0, output_weight=0.0, center=False, whiten=0.0)
+        defaults = TrainSettings.preset(graph_preset)
         for name in OWN_SETTINGS:
-            setattr(self, name, options.pop(name, getattr(defaults, name)))
+            default = getattr(defaults, name)
+            setattr(self, name, options.pop(name, type(default)(0) if name in OFF_AS_IN_GENSIM else default))
         self.graph = graph if graph is None or isinstance(graph, str | os.PathLike) else edge_table(graph)
         self.bias, self.losses = 0.0, list[dict[str, float | None]]()
         self._inputs: np.ndarray | None = None  # The input matrix, while `wv` holds something else.
@@ -192,9 +192,7 @@ class Wesek(Word2Vec):
         words, counts = self.wv.index_to_key, self.wv.expandos["count"]
         edges = None
         if self.graph is not None and settings.graph_weight:
-            edges, _ = lay_graph(
-                edge_table(self.graph, contexts=settings.graph_as_context), words, counts, "that graph= gives"
-            )
+            edges, _ = lay_graph(edge_table(self.graph), words, counts, "that graph= gives")
         with tempfile.TemporaryDirectory(prefix="wesek-") as folder:
             with self._scanned(corpus_iterable, corpus_file) as scan:
                 scan.write_ids(words, path := Path(folder, "tokens"))
@@ -204,7 +202,7 @@ class Wesek(Word2Vec):
             seed = (settings.seed + (self.train_count << 32)) % 2**63
             plan = make_plan(map_tokens(path), counts, edges, replace(settings, seed=seed))
             self.running_training_loss = trained = 0.0
-            with self._training_state() as state:
+            with self._training_state(Finish(words, counts, settings, pull_source(self.graph, edges))) as state:
                 self._tell(callbacks, "on_train_begin")
                 for _ in range(settings.epochs):
                     self._tell(callbacks, "on_epoch_begin")
@@ -230,9 +228,9 @@ class Wesek(Word2Vec):
         return np.concatenate([self._inputs, self.wv.vectors[len(self._inputs) :]])
 
     @contextmanager
-    def _training_state(self) -> Iterator[State]:
+    def _training_state(self, finish: Finish) -> Iterator[State]:
         """The matrices as the kernel needs them. Meanwhile `wv.vectors` and `syn1neg` are live views of them."""
-        wv, size, settings = self.wv, self.vector_size, self._settings()
+        wv, size = self.wv, self.vector_size
         if not wv.vectors.shape == self.syn1neg.shape == (len(wv), size):
             raise InputError("wv no longer has the rows of syn1neg. Add words with build_vocab(..., update=True).")
         inputs, self._inputs = matrices.spread(self._input_matrix()), None
@@ -243,10 +241,9 @@ class Wesek(Word2Vec):
             yield State(inputs, outputs, Position(bias=self.bias))
         finally:
             wv.vectors, self.syn1neg, wv.norms = matrices.pack(inputs, size), matrices.pack(outputs, size), None
-        if settings.reshapes:
+        if finish.settings.reshapes:
             self._inputs = wv.vectors
-            final = np.empty_like(self._inputs)
-            wv.vectors = matrices.finish(self._inputs, self.syn1neg, wv.expandos["count"], settings, out=final)
+            wv.vectors = finish(self._inputs, self.syn1neg, out=np.empty_like(self._inputs))
 
     def save(self, path: PathLike) -> None:
         """Write a MODEL folder, which every `wesek` command reads. Nothing is pickled."""
@@ -281,7 +278,7 @@ class Wesek(Word2Vec):
         """Open a MODEL, from `save` or from the command. With `mmap="r"` the matrices stay on disk until trained."""
         stored = StoredModel(os.fspath(path))
         settings, counters = stored.manifest.settings, stored.manifest.counters
-        options = {attribute: settings[name] for name, attribute in ATTRIBUTES.items()}
+        options = {attribute: settings.get(name, 0) for name, attribute in ATTRIBUTES.items()}
         model = cls(
             sg=int(not settings["cbow"]), min_count=settings["min_count"], workers=counters["workers"], **options
         )
