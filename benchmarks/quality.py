@@ -1,6 +1,6 @@
 """The vectors' quality: the default recipe, its control without the graph, the paper's preset and the peers.
 
-    python benchmarks/quality.py DATA WORK [targets] [kernel] [sweep] [tables] [--seeds 1 2 3]
+    python benchmarks/quality.py DATA WORK [targets] [steps] [kernel] [sweep] [tables] [--seeds 1 2 3]
 
 DATA holds web/, corpus/ and eval/. WORK keeps every graph and model, so a rerun trains only what is missing.
 Prints Markdown tables. `tables` needs gensim's and fastText's vectors, which take 30 to 60 core-minutes each, and
@@ -19,7 +19,11 @@ from peers import train_peer
 from wesek_spark import machine
 from wesek_spark.cli.main import main as wesek
 from wesek_spark.evaluate.suite import Suite
+from wesek_spark.graph.store import StoredGraph
 from wesek_spark.model.exchange import read_vectors
+from wesek_spark.model.store import StoredModel
+from wesek_spark.settings.train import TrainSettings
+from wesek_spark.train.finish import Finish
 
 SCORES = ["paper8", "large5", "analogy", "categories"]
 CRAWL_FILES = 14
@@ -63,8 +67,11 @@ class Bench:
 
     def score(self, *paths: Path) -> np.ndarray:
         """A row of SCORES for each model."""
-        scores = [self.suite.score(vectors.words, vectors.matrix) for vectors in map(read_vectors, paths)]
-        return np.array([[found[name].value for name in SCORES] for found in scores])
+        return np.array([self.summaries(vectors.words, vectors.matrix) for vectors in map(read_vectors, paths)])
+
+    def summaries(self, words: list[str], matrix: np.ndarray) -> list[float | None]:
+        found = self.suite.score(words, matrix)
+        return [found[name].value for name in SCORES]
 
     def scores(self, name: str, corpus: str, *flags: object, seeds: list[int] | None = None) -> np.ndarray:
         return self.score(*(self.model(name, corpus, seed, *flags) for seed in seeds or self.seeds))
@@ -103,6 +110,30 @@ def targets(bench: Bench) -> None:
     )
 
 
+def steps(bench: Bench) -> None:
+    """The models of `targets`, finished again with one step after another; then the recipe with CBOW."""
+    graph = bench.graph("whole")
+
+    def finished(name: str, *flags: object, **changes: float) -> np.ndarray:
+        scores = []
+        for seed in bench.seeds:
+            model = StoredModel(str(bench.model(name, "whole", seed, *flags)))
+            source = StoredGraph(graph) if flags else None
+            finish = Finish(model.words, model.vocabulary["count"].to_numpy(), TrainSettings(**changes), source)
+            inputs, outputs = (np.array(model.matrix(side)) for side in ("input", "output"))
+            scores.append(bench.summaries(model.words, finish(inputs, outputs, out=inputs)))
+        return np.array(scores)
+
+    header("Vectors", "Seeds", *SCORES)
+    row("The schedule: input vectors", finished("control", output_weight=0, center=False, whiten=0, subwords=0))
+    row("+ output vectors, centring, whitening", finished("control", subwords=0))
+    row("+ `--subwords` (the control)", finished("control"))
+    row("+ the graph in training", finished("web", "--graph", graph, graph_pull=0))
+    row("+ `--graph-pull` (the default)", finished("web", "--graph", graph))
+    for name, flags in (("control", []), ("web", ["--graph", graph])):
+        row(f"`--cbow`, {name}", bench.scores(f"cbow-{name}", "whole", "--cbow", *flags, seeds=bench.seeds[:1]))
+
+
 def kernel(bench: Bench) -> None:
     """The settings that train_speed.py times."""
     header("Vectors", "Seeds", *SCORES)
@@ -114,14 +145,11 @@ def kernel(bench: Bench) -> None:
 def sweep(bench: Bench) -> None:
     from matplotlib import pyplot
 
-    seed, sizes = bench.seeds[:1], [1, 4, CRAWL_FILES]
-    control = bench.scores("control", "part", seeds=seed)[0]
+    sizes, control = [1, 4, CRAWL_FILES], bench.scores("control", "part").mean(axis=0)
     figure, plots = pyplot.subplots(1, len(SCORES), figsize=(10, 2.8), sharey=True, layout="constrained")
     for weight in (0.03, 0.1, 0.3):
-        flags = [["--graph", bench.graph("part", files), "--graph-weight", weight] for files in sizes]
-        scores = [
-            bench.scores(f"sweep-{n}-{weight}", "part", *f, seeds=seed)[0] for n, f in zip(sizes, flags, strict=True)
-        ]
+        flags = {n: ["--graph", bench.graph("part", n), "--graph-weight", weight] for n in sizes}
+        scores = [bench.scores(f"sweep-{n}-{weight}", "part", *flags[n]).mean(axis=0) for n in sizes]
         for plot, name, gains in zip(plots, SCORES, (scores - control).T, strict=True):
             plot.plot(sizes, gains, marker="o", label=f"λ = {weight}")
             plot.axhline(0, color="grey", linewidth=0.5)
@@ -152,7 +180,7 @@ def tables(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, kernel, sweep, tables)}
+    parts = {part.__name__: part for part in (targets, steps, kernel, sweep, tables)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -5,7 +5,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from wesek_spark import storage
 from wesek_spark.cli import flags, run
 from wesek_spark.pipeline.refresh import Refreshed, check, refresh
 from wesek_spark.refresh.gate import drift_lines
@@ -35,15 +34,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def request_from(args: Namespace) -> Request:
-    return Request(
-        tuple(args.crawl),
-        tuple(args.corpus or ()),
-        storage.absolute(args.out),
+    return Request.of(
+        args.crawl,
+        args.out,
         run.recipe_from(args),
-        flags.settings_from(args, RefreshSettings),
-        flags.settings_from(args, GateSettings),
-        tuple(args.pairs or ()),
-        args.force,
+        corpus=args.corpus or (),
+        settings=flags.settings_from(args, RefreshSettings),
+        gate=flags.settings_from(args, GateSettings),
+        pairs=args.pairs or (),
+        force=args.force,
     )
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from wesek_spark import __version__
 from wesek_spark.corpus import cache
 from wesek_spark.corpus.cache import EncodedCorpus
-from wesek_spark.corpus.files import Sources, corpus_files, corpus_inputs
+from wesek_spark.corpus.files import corpus_files, corpus_inputs
 from wesek_spark.corpus.phrases import Accept, Phrases, candidates, most_frequent
 from wesek_spark.corpus.scan import BREAK, Scan, read_files, write_blocks
 from wesek_spark.errors import InputError
 from wesek_spark.progress import log
 from wesek_spark.settings.corpus import CorpusSettings
+from wesek_spark.storage import Locations
 from wesek_spark.storage.manifest import fingerprint
 from wesek_spark.text import RULE_VERSION
 
@@ -23,7 +24,7 @@ __all__ = ["EncodedCorpus", "corpus_inputs", "encode_corpus"]
 
 
 def encode_corpus(
-    sources: Sources,
+    sources: Locations,
     settings: CorpusSettings,
     folder: Path,
     *,

@@ -1,23 +1,20 @@
 """Which files make up a corpus."""
 
 import os
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from wesek_spark import storage
 from wesek_spark.errors import InputError
-from wesek_spark.storage import FileInfo
+from wesek_spark.storage import FileInfo, Locations
 from wesek_spark.storage.manifest import CLAIM, MANIFEST
 
-Source = str | os.PathLike[str]
-Sources = Source | Iterable[Source]
 # A shell expands `folder/*` before we see it, so these are left out even when named.
 _NEVER_TEXT = {MANIFEST, CLAIM, "_SUCCESS"}
 
 
-def corpus_files(sources: Sources) -> list[FileInfo]:
+def corpus_files(sources: Locations) -> list[FileInfo]:
     """The files that these files, folders and globs name, each once, in the order given."""
-    given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    given = storage.paths(sources)
     files: dict[str, FileInfo] = {}
     for source in given:
         named = PurePosixPath(storage.absolute(source)).parts
@@ -32,6 +29,6 @@ def corpus_files(sources: Sources) -> list[FileInfo]:
     return list(files.values())
 
 
-def corpus_inputs(sources: Sources) -> list[list[str | int]]:
+def corpus_inputs(sources: Locations) -> list[list[str | int]]:
     """Path, size and version of each file: it changes whenever the text does."""
     return [[file.path, file.size, file.version] for file in corpus_files(sources)]

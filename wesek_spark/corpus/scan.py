@@ -20,13 +20,13 @@ import numpy as np
 
 from wesek_spark import storage
 from wesek_spark.corpus._table import PADDING, SHARDS, NotAToken, Table, give_back_memory, pack, translate
-from wesek_spark.corpus.files import Sources, corpus_files
+from wesek_spark.corpus.files import corpus_files
 from wesek_spark.corpus.reading import Batch, Reader
 from wesek_spark.corpus.threads import interleaved, ordered
 from wesek_spark.errors import InputError, WesekError
 from wesek_spark.progress import Progress
 from wesek_spark.settings.corpus import CorpusSettings
-from wesek_spark.storage import FileInfo
+from wesek_spark.storage import FileInfo, Locations
 from wesek_spark.text import word_rule
 
 LINE_END = -1
@@ -215,7 +215,9 @@ def _pack(sentences: Iterator[Iterable[str]], limit: int) -> tuple[bytearray, me
         raise InputError(f"Tokens must be strings, not {error.args[0]!r:.60}. Convert each with str().") from None
 
 
-def scan_files(sources: Sources, folder: Path | None, *, workers: int, settings: CorpusSettings | None = None) -> Scan:
+def scan_files(
+    sources: Locations, folder: Path | None, *, workers: int, settings: CorpusSettings | None = None
+) -> Scan:
     """Read files, folders and globs. Without `settings` they are plain text whose tokens are kept byte for byte."""
     return read_files(corpus_files(sources), folder, workers=workers, settings=settings)
 

@@ -58,7 +58,7 @@ class Suite:
         tasks: Iterable[str] = (),
     ) -> None:
         chosen = EvaluateSettings(tasks=(tasks,) if isinstance(tasks, str) else tuple(tasks)).tasks
-        self._pairs = [file.path for file in storage.expand([pairs] if isinstance(pairs, str | os.PathLike) else pairs)]
+        self._pairs = [file.path for file in storage.expand(storage.paths(pairs))]
         self._folder, self._bundled = None, data is None
         if data is not None and storage.stat(storage.absolute(data)):
             self._pairs.append(storage.absolute(data))

@@ -215,11 +215,11 @@ def look_up(sources: list[Source], settings: SourceSettings) -> list[Source]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def select(given: Iterable[str | os.PathLike[str]], settings: SourceSettings) -> Selection:
+def select(given: storage.Locations, settings: SourceSettings) -> Selection:
     """Everything that these sources name, each once, cut down to the sample."""
     finder = _Finder(settings)
-    for source in [given] if isinstance(given, str | os.PathLike) else given:
-        finder.add(os.fspath(source))
+    for source in storage.paths(given):
+        finder.add(source)
     ordered = sample_order(finder.sources(), settings.sample_seed)
     if not ordered:
         raise InputError("No source was given. Name WARC files, a folder, a listing or a crawl.")

@@ -1,35 +1,32 @@
 """Score several models on one suite, each after the first against the first."""
 
-import os
 import time
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from wesek_spark import machine
+from wesek_spark import machine, storage
 from wesek_spark.errors import InputError
 from wesek_spark.evaluate.scores import Score, compare
 from wesek_spark.evaluate.suite import Suite
 from wesek_spark.model.exchange import read_vectors, vectors_file
 from wesek_spark.progress import log
 from wesek_spark.settings.evaluate import EvaluateSettings
-
-Location = str | os.PathLike[str]
+from wesek_spark.storage import Location, Locations
 
 
 def evaluate(
-    models: Location | Sequence[Location],
+    models: Locations,
     settings: EvaluateSettings | None = None,
     *,
     data: Location | None = None,
-    pairs: Location | Iterable[Location] = (),
+    pairs: Locations = (),
     workers: int | None = None,
 ) -> dict[str, Any]:
     """What `wesek evaluate --json` prints. Only one model is in memory at a time."""
     started, settings = time.monotonic(), settings or EvaluateSettings()
-    paths = [os.fspath(path) for path in ([models] if isinstance(models, str | os.PathLike) else models)]
+    paths = storage.paths(models)
     for path in paths:
         vectors_file(path)  # A mistyped last path should not cost the scoring of the others.
     suite = Suite(data, pairs=pairs, tasks=settings.tasks)

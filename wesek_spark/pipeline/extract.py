@@ -1,6 +1,5 @@
 """`wesek extract`: sources in, a LISTS folder out, doing only the files that have no part there yet."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
@@ -232,7 +231,7 @@ class Extraction:
 
 
 def extract(
-    sources: Iterable[str | os.PathLike[str]],
+    sources: storage.Locations,
     out: str,
     settings: ExtractSettings,
     cluster: Cluster,

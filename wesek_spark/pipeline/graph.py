@@ -4,7 +4,6 @@ import os
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wesek_spark import text
+from wesek_spark import storage, text
 from wesek_spark.corpus.encode import corpus_inputs, encode_corpus
 from wesek_spark.graph import layout
 from wesek_spark.graph.census import is_collocation
@@ -33,20 +32,14 @@ from wesek_spark.spark.graph_work import Work
 from wesek_spark.spark.session import Cluster
 from wesek_spark.storage.manifest import CLAIM, Manifest, Output
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-
-def _paths(given: Paths) -> list[str]:
-    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
-
 
 def build_graph(
-    lists: Paths,
+    lists: storage.Locations,
     out: str | os.PathLike[str],
     settings: GraphSettings,
     cluster: Cluster,
     *,
-    corpus: Paths = (),
+    corpus: storage.Locations = (),
     corpus_settings: CorpusSettings | None = None,
     corpus_cache: Path | None = None,
     limits: Limits | None = None,
@@ -55,9 +48,9 @@ def build_graph(
 
     The vocabulary is the corpus's or, without one, the most frequent entries.
     """
-    started, corpus = time.monotonic(), _paths(corpus)
+    started, corpus = time.monotonic(), storage.paths(corpus)
     corpus_settings, limits = corpus_settings or CorpusSettings(), limits or Limits()
-    files, identities = find_lists(_paths(lists))
+    files, identities = find_lists(storage.paths(lists))
     record = {**settings.record(), **corpus_settings.record(), "word_rule": text.RULE_VERSION}
     inputs = {"lists": identities, "corpus": corpus_inputs(corpus) if corpus else None}
     output = Output(os.fspath(out), "graph", layout.PATTERNS)

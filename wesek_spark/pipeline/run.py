@@ -1,6 +1,5 @@
 """`wesek run`: extract, graph and train, each redone only if it is missing or stale, then the report."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,14 +19,12 @@ from wesek_spark.pipeline.train import corpus_folder, train
 from wesek_spark.report import write_report
 from wesek_spark.settings.recipe import Recipe
 from wesek_spark.spark.session import Cluster
-from wesek_spark.storage import pointer
+from wesek_spark.storage import Location, Locations, pointer
 from wesek_spark.storage.manifest import Manifest, Output
 from wesek_spark.train import matrices, start
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-Location = str | os.PathLike[str]
 
 
 def _check(crawl: Sequence[Location], out: str, recipe: Recipe, corpus: Sequence[Location], init: str | None) -> None:
@@ -47,11 +44,11 @@ def _check(crawl: Sequence[Location], out: str, recipe: Recipe, corpus: Sequence
 
 
 def run(
-    crawl: Location | Sequence[Location],
+    crawl: Locations,
     out: Location,
     recipe: Recipe | None = None,
     *,
-    corpus: Location | Sequence[Location] = (),
+    corpus: Locations = (),
     init: str | None = None,
     control: bool = False,
     data: str | None = None,
@@ -62,7 +59,7 @@ def run(
 
     `data` is a folder of test sets for the report's scores.
     """
-    crawl, corpus = ([given] if isinstance(given, str | os.PathLike) else list(given) for given in (crawl, corpus))
+    crawl, corpus = storage.paths(crawl), storage.paths(corpus)
     out, recipe = storage.absolute(out), recipe or Recipe()
     inside = partial(storage.join, out)
     _check(crawl, out, recipe, corpus, init)

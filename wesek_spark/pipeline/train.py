@@ -14,7 +14,6 @@ import pyarrow as pa
 
 from wesek_spark import machine, storage
 from wesek_spark.corpus.encode import EncodedCorpus, corpus_inputs, encode_corpus
-from wesek_spark.corpus.files import Sources
 from wesek_spark.errors import InputError
 from wesek_spark.graph.edges import graph_identity
 from wesek_spark.model.exchange import row_blocks
@@ -22,6 +21,7 @@ from wesek_spark.model.write import CHECKPOINT, FILES, model_output, write_model
 from wesek_spark.progress import log
 from wesek_spark.settings.corpus import CorpusSettings
 from wesek_spark.settings.train import TrainSettings
+from wesek_spark.storage import Locations
 from wesek_spark.storage.manifest import Manifest, Output, fingerprint
 from wesek_spark.text import RULE_VERSION
 from wesek_spark.train import checkpoint, matrices, start
@@ -31,7 +31,7 @@ from wesek_spark.train.graph import edge_table, lay_graph, pull_source, stored_g
 from wesek_spark.train.plan import Plan, make_plan
 
 Rotate = Callable[[list[str], np.ndarray], np.ndarray]
-WORDS_TO_ALIGN = 100_000
+WORDS_TO_ALIGN = 200_000
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def corpus_folder(out: str, given: Path | None = None) -> Iterator[Path]:
 
 
 def train(
-    corpus: Sources,
+    corpus: Locations,
     out: str,
     settings: TrainSettings,
     corpus_settings: CorpusSettings,
@@ -151,10 +151,15 @@ def _learn(
 
 def _write(output: Output, state: State, finish: Finish, rotate: Rotate | None) -> None:
     inputs, outputs = (matrix[:, : finish.settings.dimensions] for matrix in (state.inputs, state.outputs))
+    frequent = np.empty_like(inputs[: WORDS_TO_ALIGN if rotate else 0])
     if rotate:
-        frequent = finish(inputs, outputs, out=np.empty_like(inputs[:WORDS_TO_ALIGN]))
-        rotation = rotate(finish.words[:WORDS_TO_ALIGN], frequent).astype(np.float32)
-        for matrix in (inputs, outputs):
+        rotation = rotate(finish.words[:WORDS_TO_ALIGN], finish(inputs, outputs, out=frequent)).astype(np.float32)
+        for matrix in (inputs, outputs, frequent):
             for rows in row_blocks(matrix):
                 matrix[rows] = matrix[rows] @ rotation
-    write_model(output, finish.words, finish.counts, inputs, outputs, lambda: finish(inputs, outputs, out=inputs))
+
+    def final() -> np.ndarray:
+        """Finishing turned matrices gives the turned result, so a vocabulary that was all aligned is done."""
+        return frequent if len(frequent) == len(inputs) else finish(inputs, outputs, out=inputs)
+
+    write_model(output, finish.words, finish.counts, inputs, outputs, final)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from wesek_spark import storage
 from wesek_spark.corpus.files import corpus_inputs
@@ -24,10 +24,27 @@ class Request:
     corpus: tuple[str, ...]
     store: str
     recipe: Recipe
-    settings: RefreshSettings = field(default_factory=RefreshSettings)
-    gate: GateSettings = field(default_factory=GateSettings)
-    pairs: tuple[str, ...] = ()
-    force: bool = False
+    settings: RefreshSettings
+    gate: GateSettings
+    pairs: tuple[str, ...]
+    force: bool
+
+    @classmethod
+    def of(
+        cls,
+        crawl: storage.Locations,
+        out: storage.Location,
+        recipe: Recipe | None = None,
+        *,
+        corpus: storage.Locations = (),
+        settings: RefreshSettings | None = None,
+        gate: GateSettings | None = None,
+        pairs: storage.Locations = (),
+        force: bool = False,
+    ) -> Self:
+        sources, texts, own_pairs = (tuple(storage.paths(given)) for given in (crawl, corpus, pairs))
+        choices = recipe or Recipe(), settings or RefreshSettings(), gate or GateSettings()
+        return cls(sources, texts, storage.absolute(out), *choices, own_pairs, force)
 
     @cached_property
     def named(self) -> list[Source]:

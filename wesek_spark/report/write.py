@@ -17,11 +17,11 @@ from wesek_spark.report.funnel import funnel
 from wesek_spark.report.markup import Content, Markup, card, note, share, tag
 from wesek_spark.report.scoring import control_of, score
 from wesek_spark.report.words import search_data
+from wesek_spark.storage import Location
 from wesek_spark.storage.manifest import Manifest, find_manifest, fingerprint, resolve
 
 REPORT = "report.html"
 OPENING = '<!DOCTYPE html><html lang="en" data-wesek-report="'
-Location = str | os.PathLike[str]
 
 
 def write_report(

@@ -23,6 +23,9 @@ _SAME_AS = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "file": ""}
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _USUAL = Patience()
 
+Location = str | os.PathLike[str]
+Locations = Location | Iterable[Location]
+
 
 def _scheme(path: str) -> str:
     found = _SCHEME.match(path)
@@ -57,6 +60,11 @@ def absolute(path: str | os.PathLike[str]) -> str:
         if scheme:
             return f"{scheme}://{path.rstrip('/')}"
     return os.path.abspath(os.path.expanduser(path))
+
+
+def paths(given: Locations) -> list[str]:
+    """One path or several, as a list."""
+    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def join(folder: str, *names: str) -> str:
