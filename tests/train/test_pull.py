@@ -1,7 +1,7 @@
 """The last step of the recipe: groups of words, and the turn towards them."""
 
 from collections import defaultdict
-from itertools import pairwise, permutations
+from itertools import chain, pairwise, permutations
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ from wesek_spark.model.store import StoredModel
 from wesek_spark.pipeline.graph import build_graph
 from wesek_spark.settings.graph import GraphSettings
 from wesek_spark.text import tokenise
-from wesek_spark.train import groups
+from wesek_spark.train import fellows, groups
 from wesek_spark.train.pull import Pull
 
 SMALL = ["--dimensions", 20, "--sample", 0, "--workers", 1]
@@ -43,6 +43,13 @@ def test_spelling_groups_are_the_words_that_share_five_characters(words):
     assert found == sorted(tuple(sorted(rows)) for rows in holders.values() if len(rows) > 1)
 
 
+@given(st.lists(st.text("aя", min_size=1, max_size=8), min_size=1, max_size=40, unique=True))
+def test_a_form_is_a_word_of_three_letters_or_more_with_up_to_three_more(words):
+    found = {(words[row], words[column]) for row, column in zip(*groups.word_forms(words).nonzero(), strict=True)}
+    pairs = permutations(words, 2)
+    assert found == {(a, b) for a, b in pairs if a.startswith(b) and len(b) >= 3 and len(a) - len(b) <= 3}
+
+
 @given(st.sets(st.tuples(st.integers(0, 8), st.integers(0, 8)), min_size=1))
 def test_an_edge_and_its_reverse_are_one_group(pairs):
     edges = csr_array((np.ones(len(pairs)), tuple(zip(*pairs, strict=True))), shape=(9, 9))
@@ -64,14 +71,17 @@ def test_list_groups_are_the_words_of_adjacent_entries_on_the_chosen_sites(clust
     assert set(found) > set(members(groups.by_adjacent_entries(StoredGraph(tmp_path / "graph"), words))) > set()
 
 
-@pytest.mark.parametrize("whitening", [0, 0.5, 1])
-def test_the_step_is_the_documented_one(whitening):
+@pytest.mark.parametrize(("whitening", "lists"), [(0, False), (0.5, False), (1, False), (1, True)])
+def test_the_step_is_the_documented_one(whitening, lists, monkeypatch):
+    monkeypatch.setattr(fellows, "MEMBERS_AT_ONCE", 100)
     random = np.random.default_rng(1)
     before = (random.normal(size=(4, 70)).repeat(60, axis=0) + random.normal(size=(240, 70))) * random.random((240, 1))
     sets = [set(60 * random.integers(4) + random.choice(50, random.integers(2, 6), replace=False)) for _ in range(300)]
+    sets += [set(random.choice(200, 3, replace=False)) for _ in range(40)]
     strength, vectors = random.random(240), before.astype(np.float32)
+    forms = csr_array(np.tril(random.random((240, 240)) < 0.02, -1).astype(np.float32)) if lists else None
 
-    Pull(matrix_of(sets, 240), strength, 0.3, whitening).apply(vectors, np.empty_like(vectors))
+    Pull(matrix_of(sets, 240), strength, 0.3, whitening, forms).apply(vectors, np.empty_like(vectors))
 
     voice = np.sqrt([sum(word in group for group in sets) for word in range(240)])
     lengths = np.linalg.norm(before, axis=1)
@@ -79,11 +89,16 @@ def test_the_step_is_the_documented_one(whitening):
     centred = units - np.average(units, axis=0, weights=voice)
     variances, axes = np.linalg.eigh(np.cov(units.T, aweights=voice))
     whiten = axes @ np.diag((variances / variances.mean()) ** -whitening) @ axes.T
-    sums = np.zeros_like(before)
+    sums, trusted = np.zeros((2, *before.shape))
     for group in sets:
         for word, fellow in permutations(group, 2):
-            sums[word] += whiten @ centred[fellow] / voice[fellow] / (len(group) + 1)
+            sums[word] += (part := whiten @ centred[fellow] / voice[fellow] / (len(group) + 1))
+            trusted[word] += part * np.clip(cosine(centred[word], centred[fellow]) / 0.2, 0, 1)
     belief = min(1, np.mean(list(map(cosine, sums[voice > 0], centred[voice > 0]))) / 0.08)
+    if lists:
+        sums = trusted.copy()
+        for word, form in zip(*(forms + forms.T).nonzero(), strict=True):
+            sums[word] += trusted[form] * (cosine(centred[word], centred[form]) >= 0.2)
     for word, direction in enumerate(sums):
         turned = units[word] + belief * strength[word] * direction / np.sqrt(direction @ direction + 0.3**2)
         np.testing.assert_allclose(vectors[word], turned / np.linalg.norm(turned) * lengths[word], atol=1e-4)
@@ -94,6 +109,14 @@ def test_spelling_that_says_nothing_of_meaning_moves_nothing():
     vectors, codes = before.copy(), groups.by_spelling([f"item{number}" for number in range(5000)])
     Pull(codes, 0.7, 0.5, 0.5).apply(vectors, np.empty_like(vectors))
     assert codes.nnz > 10_000 and min(map(cosine, before, vectors)) > 0.999
+
+
+def test_lists_of_chance_words_move_nothing():
+    random = np.random.default_rng(3)
+    before = random.normal(size=(2000, 50)).astype(np.float32)
+    vectors, chance = before.copy(), csr_array((random.random((8000, 2000)) < 0.002).astype(np.float32))
+    Pull(chance, 0.4, 0.25, 1, csr_array((2000, 2000), dtype=np.float32)).apply(vectors, np.empty_like(vectors))
+    assert min(map(cosine, before, vectors)) > 0.999
 
 
 def test_a_rare_word_learns_from_words_spelled_like_it(wesek, tmp_path):
@@ -108,8 +131,11 @@ def test_a_rare_word_learns_from_words_spelled_like_it(wesek, tmp_path):
     assert closeness[0] > closeness[1] + 0.1
 
 
-def test_words_inside_entries_pull_unless_lambda_is_zero(wesek, cluster, tmp_path):
-    text = write_lines(tmp_path / "text.txt", topic_lines(topics=8))
+def test_words_inside_entries_that_the_text_relates_pull_unless_lambda_is_zero(wesek, cluster, tmp_path):
+    lines = topic_lines(topics=8)
+    zeros, ones = ([line for line in lines if line[0].startswith(topic)] for topic in ("t0", "t1"))
+    mixed = [[*chain(*zip(zero, one, strict=True))] for zero, one in zip(zeros[:100], ones[:100], strict=True)]
+    text = write_lines(tmp_path / "text.txt", lines + mixed)
     menus = [[f"t{topic}w{word}" for word in range(10)] for topic in range(2, 8)] * 2
     menus += [[f"t0w{word} t1w{word}", f"t0w{word + 1} t1w{word + 1}"] for word in range(9)]
     lists = write_parts(tmp_path / "lists", [{"domain": f"{n}.example", "entries": e} for n, e in enumerate(menus)])

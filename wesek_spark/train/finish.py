@@ -56,10 +56,11 @@ class Finish:
             out[rows] = block if axes is None else block @ axes
 
     def _pulls(self, size: int) -> Iterator[Pull]:
-        """Spelling comes last, so that what the lists say of "flowers" reaches "flower" too."""
+        """Spelling comes last, so that what the lists say of "violin" reaches "violinists" too."""
         words, strength = self.words[:size], self.settings.graph_pull
         if strength and isinstance(self.source, StoredGraph):
-            yield Pull(groups.by_adjacent_entries(self.source, words), strength, doubt=0.25, whitening=1)
+            entries = groups.by_adjacent_entries(self.source, words)
+            yield Pull(entries, strength, doubt=0.25, whitening=1, forms=groups.word_forms(words))
         elif strength and isinstance(self.source, csr_array):
             # Training has already gone far with a lexicon, and a longer step costs analogies.
             yield Pull(groups.by_edge(self.source[:size, :size]), strength / 2, doubt=0.1, whitening=0)

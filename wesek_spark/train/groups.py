@@ -14,6 +14,7 @@ from wesek_spark.graph.store import StoredGraph
 from wesek_spark.graph.vocabulary import Vocabulary
 
 LETTERS = 5
+SHORTEST_STEM = LONGEST_ENDING = 3
 WORDS_AT_ONCE = 100_000
 LISTS_AT_ONCE = 20_000
 MOST_ENTRIES = 6_000_000
@@ -49,6 +50,15 @@ def by_spelling(words: list[str]) -> csr_array:
             yield _cells(hashes, owners[starts], len(words))
 
     return _matrix(pieces(), len(words))
+
+
+def word_forms(words: list[str]) -> csr_array:
+    """Not groups, but a 1 where the row's word is the column's with an ending."""
+    given, cuts = pa.array(words, pa.string()), range(1, LONGEST_ENDING + 1)
+    stems = pa.concat_arrays([pc.utf8_slice_codeunits(given, 0, -cut) for cut in cuts])
+    found = as_numpy(pc.index_in(stems, given).fill_null(-1))
+    kept = np.flatnonzero((found >= 0) & (as_numpy(pc.utf8_length(stems)) >= SHORTEST_STEM))
+    return csr_array((np.ones(len(kept), np.float32), (kept % len(words), found[kept])), shape=(len(words),) * 2)
 
 
 def _stored_lists(graph: StoredGraph) -> Iterator[pa.Array]:

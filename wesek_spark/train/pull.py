@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from wesek_spark.geometry import lengths, unit, whitener
 from wesek_spark.model.exchange import row_blocks
+from wesek_spark.train.fellows import Sum, all_fellows, trusted_fellows
 
 FLOATS_AT_ONCE = 32 << 20
 FULL_AGREEMENT = 0.08
@@ -25,6 +26,8 @@ class Pull:
     whitening: float
     """At 0 a word moves towards its fellows, and so towards all that resembles them. At 1 the step is the
     least-squares way to come closer to the fellows alone."""
+    forms: csr_array | None = None
+    """For groups that mix related words with chance ones: a 1 where a row's word may be a form of a column's."""
 
     def apply(self, vectors: np.ndarray, scratch: np.ndarray) -> None:
         """Turn `vectors` in place, keeping their lengths. `scratch` has their shape, and is overwritten."""
@@ -35,28 +38,31 @@ class Pull:
         blocks = list(row_blocks(vectors))
         mean = sum(mass[rows].T @ unit(vectors[rows]) for rows in blocks) / mass.sum()
         covariance = np.zeros((vectors.shape[1],) * 2)
+
+        def centred(rows: slice) -> np.ndarray:
+            return unit(vectors[rows]) - mean
+
         for rows in blocks:
-            centred = unit(vectors[rows]) - mean
-            covariance += (centred * mass[rows]).T @ centred
-            scratch[rows] = centred / np.maximum(mass[rows], 1)
-        self._sum_fellows(scratch)
+            block = centred(rows)
+            covariance += (block * mass[rows]).T @ block
+            scratch[rows] = block / np.maximum(mass[rows], 1)
         axes, agreement = whitener(covariance, self.whitening), 0.0
+        trusted = None if self.forms is None else trusted_fellows(self.groups, self.forms, scratch)
+        self._map(all_fellows(self.groups), scratch)
         for rows in blocks:
-            directions = scratch[rows] @ axes
-            scratch[rows] = directions / np.hypot(lengths(directions), np.float32(self.doubt))
-            agreement += np.vdot(unit(directions), unit(unit(vectors[rows]) - mean)) / np.count_nonzero(mass)
+            scratch[rows] = scratch[rows] @ axes
+            agreement += np.vdot(unit(scratch[rows]), unit(centred(rows))) / np.count_nonzero(mass)
+        if trusted:  # These were chosen for agreeing, so only the sum over all can tell whether to believe the groups.
+            for rows in blocks:
+                scratch[rows] = centred(rows) @ axes / np.maximum(mass[rows], 1)
+            self._map(trusted, scratch)
         steps = np.full(len(vectors), self.strength * np.clip(agreement / FULL_AGREEMENT, 0, 1), np.float32)
         for rows in blocks:
-            before = lengths(vectors[rows])
-            vectors[rows] = unit(vectors[rows] / before + steps[rows, None] * scratch[rows]) * before
+            before, directions = lengths(vectors[rows]), scratch[rows]
+            directions *= steps[rows, None] / np.hypot(lengths(directions), np.float32(self.doubt))
+            vectors[rows] = unit(vectors[rows] / before + directions) * before
 
-    def _sum_fellows(self, rows: np.ndarray) -> None:
-        """Replace each word's row by those of the others in its groups, each divided by the group's size plus 1."""
-        groups = self.groups
-        shares = 1 / (np.diff(groups.indptr).astype(np.float32)[:, None] + 1)
-        own, width = groups.T @ shares, int(np.clip(FLOATS_AT_ONCE // sum(groups.shape), 8, 64))
+    def _map(self, add_up: Sum, rows: np.ndarray) -> None:
+        width = int(np.clip(FLOATS_AT_ONCE // sum(self.groups.shape), 8, 64))
         for first in range(0, rows.shape[1], width):
-            columns = np.ascontiguousarray(rows[:, first : first + width])
-            sums = groups @ columns
-            sums *= shares
-            rows[:, first : first + width] = groups.T @ sums - own * columns
+            rows[:, first : first + width] = add_up(np.ascontiguousarray(rows[:, first : first + width]))
