@@ -63,7 +63,8 @@ class Finish:
             yield Pull(entries, strength, doubt=0.25, whitening=1, forms=groups.word_forms(words))
         elif strength and isinstance(self.source, csr_array):
             # Training has already gone far with a lexicon, and a longer step costs analogies.
-            yield Pull(groups.by_edge(self.source[:size, :size]), strength / 2, doubt=0.1, whitening=0)
+            edges = groups.by_edge(self.source[:size, :size])
+            yield Pull(edges, strength / 4, doubt=0.1, whitening=0, forms=groups.word_forms(words))
         if self.settings.subwords:
             need = (1 + self.counts[:size] / 100) ** -0.25
             yield Pull(groups.by_spelling(words), self.settings.subwords * need, doubt=0.5, whitening=0.5)
