@@ -68,7 +68,8 @@ def graph_negatives(word, negatives, edges, settings):
 
 def graph_block(inputs, outputs, centres, positives, negatives, edges, settings, rate, bias):
     before, targets = inputs[centres], outputs if settings.graph_as_context and settings.output_weight else inputs
-    rate *= settings.graph_weight * (25 if settings.graph_as_context else 1)
+    lexicon = len(set(edges[edges > 0])) == 1
+    rate *= settings.graph_weight * ((25 if lexicon else 12.5) if settings.graph_as_context else 1)
     pull = logistic_step(before, targets, [(i, word, 1) for i, word in enumerate(positives)], 1, rate, bias)
     pairs = [(i, *pair) for i, word in enumerate(centres) for pair in graph_negatives(word, negatives, edges, settings)]
     push = logistic_step(before, targets, pairs, -1, rate, bias)

@@ -34,7 +34,7 @@ REPORT = "report.html"
 TOKEN_CACHE = "_corpus"
 SAME_TEXT_TOLERANCE = 0.001
 NEW_GRAPH_BOOST = 6
-"""New edges have one gentle pass where the old had a whole schedule. Twice this much begins to cost similarity."""
+"""New edges have one gentle pass where the old had a whole schedule."""
 
 
 class VersionBuilder:

@@ -60,7 +60,7 @@ class Finish:
         words, strength = self.words[:size], self.settings.graph_pull
         if strength and isinstance(self.source, StoredGraph):
             entries = groups.by_adjacent_entries(self.source, words)
-            yield Pull(entries, strength, doubt=0.25, whitening=1, forms=groups.word_forms(words))
+            yield Pull(entries, strength, doubt=0.5, whitening=1, forms=groups.word_forms(words))
         elif strength and isinstance(self.source, csr_array):
             # Training has already gone far with a lexicon, and a longer step costs analogies.
             edges = groups.by_edge(self.source[:size, :size])

@@ -21,8 +21,10 @@ CHUNKS_PROBED = 16
 GOLDEN_SQUARED = (3 + 5**0.5) / 2
 """Subsampling begins at this many times its threshold."""
 CONTEXT_WEIGHT = 25
-"""As context, the graph's weight for a token lies between λ, for frequent words, and this many times λ."""
+"""As context, a lexicon's weight for a token lies between λ, for frequent words, and this many times λ."""
 LEXICON_THINNING = 0.25
+SCORED_WEIGHT = 0.5
+"""Mined edges, against a lexicon's. More weight buys categories with similarity."""
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,11 @@ def plan_graph(edges: "csr_array | None", tokens: np.ndarray, noise: np.ndarray,
     if settings.graph_as_context:
         # A scored edge is an observation, to be seen about once an epoch as text is: repeating it fits its noise.
         # An edge without a weight is someone's assertion, which holds for most tokens of the word.
-        thinning = LEXICON_THINNING if is_lexicon(edges) else 1
+        thinning, trust = (LEXICON_THINNING, 1.0) if is_lexicon(edges) else (1.0, SCORED_WEIGHT)
         chance *= np.clip((degrees / np.maximum(tokens, 1)) ** thinning, 1 / CONTEXT_WEIGHT, 1)
         # Negatives are drawn as often as the same words are as positives, so no word gains by being in the graph.
         noise = np.bincount(edges.indices, shares * np.repeat(chance * tokens, degrees), len(degrees))
-        weight *= CONTEXT_WEIGHT
+        weight *= CONTEXT_WEIGHT * trust
     # Each word's shares add up to 1, so the running sum starts its k-th word at k.
     cumulative = np.cumsum(shares, out=shares)
     cumulative -= np.repeat(np.arange(len(starts), dtype=np.int32), lengths)
