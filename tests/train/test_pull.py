@@ -1,5 +1,6 @@
 """The last step of the recipe: groups of words, and the turn towards them."""
 
+import tracemalloc
 from collections import defaultdict
 from itertools import chain, pairwise, permutations
 
@@ -117,6 +118,16 @@ def test_lists_of_chance_words_move_nothing():
     vectors, chance = before.copy(), csr_array((random.random((8000, 2000)) < 0.002).astype(np.float32))
     Pull(chance, 0.4, 0.25, 1, csr_array((2000, 2000), dtype=np.float32)).apply(vectors, np.empty_like(vectors))
     assert min(map(cosine, before, vectors)) > 0.999
+
+
+def test_the_trainers_padded_matrix_is_read_in_place():
+    """`ndarray.take` would copy all of it for each handful of pairs."""
+    vectors, pairs = np.ones((20_000, 304), np.float32)[:, :300], matrix_of([{0, 1}, {1, 2}], 20_000)
+    tracemalloc.start()
+    fellows.trusted_fellows(pairs, csr_array((20_000, 20_000), dtype=np.float32), vectors)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < vectors.nbytes / 10
 
 
 def test_a_rare_word_learns_from_words_spelled_like_it(wesek, tmp_path):

@@ -44,7 +44,7 @@ def trusted_fellows(groups: csr_array, forms: csr_array, vectors: np.ndarray) ->
         rows, dots = pairs.row + first_row, np.empty(pairs.nnz, np.float32)
         for first in range(0, pairs.nnz, PAIRS_AT_ONCE):
             some = slice(first, first + PAIRS_AT_ONCE)
-            np.einsum("ij,ij->i", vectors.take(rows[some], 0), vectors.take(pairs.col[some], 0), out=dots[some])
+            np.einsum("ij,ij->i", vectors[rows[some]], vectors[pairs.col[some]], out=dots[some])
         return np.clip(dots / (norms[rows] * norms[pairs.col] * np.float32(TRUSTED_COSINE)), 0, 1)
 
     def upper_rows() -> Iterator[csr_array]:
