@@ -58,7 +58,9 @@ class Bench:
         if not (path := self.work / f"{name}.bin").exists():
             text = self.work / "whole.txt"
             text.write_bytes(b"".join(lzma.decompress(part.read_bytes()) for part in self.corpora["whole"]))
-            print(name, train_peer(name, str(text), str(path), workers=machine.cores()))
+            # On two workers gensim's FastText scored far lower than on one.
+            workers = 1 if name == "fasttext" else machine.cores()
+            print(name, train_peer(name, str(text), str(path), workers=workers))
         return path
 
     @cached_property
@@ -73,8 +75,8 @@ class Bench:
         found = self.suite.score(words, matrix)
         return [found[name].value for name in SCORES]
 
-    def scores(self, name: str, corpus: str, *flags: object, seeds: list[int] | None = None) -> np.ndarray:
-        return self.score(*(self.model(name, corpus, seed, *flags) for seed in seeds or self.seeds))
+    def scores(self, name: str, corpus: str, *flags: object) -> np.ndarray:
+        return self.score(*(self.model(name, corpus, seed, *flags) for seed in self.seeds))
 
 
 def header(*columns: str) -> None:
@@ -111,7 +113,7 @@ def targets(bench: Bench) -> None:
 
 
 def steps(bench: Bench) -> None:
-    """The models of `targets`, finished again with one step after another; then the recipe with CBOW."""
+    """The models of `targets`, finished again with one step after another."""
     graph = bench.graph("whole")
 
     def finished(name: str, *flags: object, **changes: float) -> np.ndarray:
@@ -130,8 +132,6 @@ def steps(bench: Bench) -> None:
     row("+ `--subwords` (the control)", finished("control"))
     row("+ the graph in training", finished("web", "--graph", graph, graph_pull=0))
     row("+ `--graph-pull` (the default)", finished("web", "--graph", graph))
-    for name, flags in (("control", []), ("web", ["--graph", graph])):
-        row(f"`--cbow`, {name}", bench.scores(f"cbow-{name}", "whole", "--cbow", *flags, seeds=bench.seeds[:1]))
 
 
 def kernel(bench: Bench) -> None:
