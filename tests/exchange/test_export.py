@@ -49,7 +49,7 @@ def test_a_runs_graph_is_exported_as_edges_and_as_a_lexicon(wesek, run):
 
 
 def test_retrofitting_a_run_with_its_own_graph_leaves_the_model_as_it_was(wesek, run):
-    assert wesek("retrofit", run, "--graph", run, "--out", run / "moved.bin").status == 0
+    assert wesek("retrofit", run, "--graph", run, "--average", "--out", run / "moved.bin").status == 0
     np.testing.assert_array_equal(read_vectors(run).matrix, MATRIX)
     assert (read_vectors(run / "moved.bin").matrix != MATRIX).all(axis=1).tolist() == [True, False, True]
 

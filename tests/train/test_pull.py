@@ -14,6 +14,7 @@ from support.training import cosine, topic_lines, write_lines
 
 from wesek_spark import Wesek
 from wesek_spark.graph.store import StoredGraph
+from wesek_spark.model.exchange import read_vectors, write_vectors
 from wesek_spark.model.store import StoredModel
 from wesek_spark.pipeline.graph import build_graph
 from wesek_spark.settings.graph import GraphSettings
@@ -161,6 +162,28 @@ def test_words_inside_entries_that_the_text_relates_pull_unless_lambda_is_zero(w
     graph = ["--graph", tmp_path / "graph"]
     assert cosine(*train(*graph)) > cosine(*train(*graph, "--graph-pull", 0)) + 0.1
     np.testing.assert_array_equal(train(*graph, "--graph-weight", 0), train())
+
+
+def test_retrofitting_with_a_graph_folder_is_the_trainers_pull(wesek, cluster, tmp_path):
+    text, graph, plain = write_lines(tmp_path / "text.txt", topic_lines()), tmp_path / "graph", tmp_path / "plain"
+    menus = [[f"t{topic}w{word}" for word in range(8)] for topic in range(5)] * 2
+    lists = write_parts(tmp_path / "lists", [{"domain": f"{n}.example", "entries": e} for n, e in enumerate(menus)])
+    build_graph(lists, graph, GraphSettings(), cluster, corpus=text)
+    for out, strength in ((plain, 0), (tmp_path / "pulled", 0.4)):
+        wesek("train", text, *SMALL, "--subwords", 0, "--graph", graph, "--graph-pull", strength, "--out", out)
+
+    said = wesek("retrofit", plain, "--graph", graph, "--out", tmp_path / "moved.bin").err
+
+    before, pulled, moved = (read_vectors(tmp_path / name) for name in ("plain", "pulled", "moved.bin"))
+    np.testing.assert_allclose(moved.matrix, pulled.matrix, atol=1e-4)
+    changed = {
+        word for word, old, new in zip(before.words, before.matrix, moved.matrix, strict=True) if any(old != new)
+    }
+    assert changed == set(chain(*menus)) and "moved 40 of 50 words" in said
+
+    write_vectors(["eins", "zwei"], np.eye(2, dtype=np.float32), tmp_path / "other.bin")
+    refusal = wesek("retrofit", tmp_path / "other.bin", "--graph", graph, "--out", tmp_path / "none.bin")
+    assert refusal.status == 2 and "holds two words" in refusal.err and not (tmp_path / "none.bin").exists()
 
 
 @pytest.mark.parametrize(("weights", "pulls"), [([1.0], True), ([1.0, 2.0], False)])

@@ -30,12 +30,18 @@ LEXICON_MARK = "#lexicon"
 """A first line that settles what a file is. To other readers it is a word without neighbours."""
 
 
+def names_folder(graph: str | os.PathLike[str]) -> bool:
+    """Whether this is a GRAPH, DIR or STORE rather than a file."""
+    path = storage.absolute(graph)
+    if storage.is_local(path) and not os.path.exists(path):
+        raise InputError(f"No graph at {path}. Check the path.")
+    return storage.stat(path) is None
+
+
 def read_edges(path: str | os.PathLike[str]) -> pa.Table:
     """`word`, `neighbor` and `score` for each directed edge of a GRAPH, DIR or STORE, an edge list or a lexicon."""
     path = storage.absolute(path)
-    if storage.stat(path) is None:
-        if storage.is_local(path) and not os.path.exists(path):
-            raise InputError(f"No graph at {path}. Check the path.")
+    if names_folder(path):
         return StoredGraph(path).edges.all().select(SCHEMA.names)
     if path.lower().endswith(".parquet"):
         return _read_parquet(path)

@@ -14,6 +14,11 @@ from wesek_spark.train import groups
 from wesek_spark.train.pull import Pull
 
 
+def pull_of_lists(graph: StoredGraph, words: list[str], strength: float) -> Pull:
+    entries = groups.by_adjacent_entries(graph, words)
+    return Pull(entries, strength, doubt=0.5, whitening=1, forms=groups.word_forms(words))
+
+
 @dataclass(frozen=True)
 class Finish:
     words: list[str]
@@ -59,8 +64,7 @@ class Finish:
         """Spelling comes last, so that what the lists say of "violin" reaches "violinists" too."""
         words, strength = self.words[:size], self.settings.graph_pull
         if strength and isinstance(self.source, StoredGraph):
-            entries = groups.by_adjacent_entries(self.source, words)
-            yield Pull(entries, strength, doubt=0.5, whitening=1, forms=groups.word_forms(words))
+            yield pull_of_lists(self.source, words, strength)
         elif strength and isinstance(self.source, csr_array):
             # Training has already gone far with a lexicon, and a longer step costs analogies.
             edges = groups.by_edge(self.source[:size, :size])

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from wesek_spark import storage
 from wesek_spark.errors import InputError
-from wesek_spark.graph.edges import SCHEMA, describe, map_edges, read_edges
+from wesek_spark.graph.edges import SCHEMA, describe, map_edges, names_folder, read_edges
 from wesek_spark.graph.store import StoredGraph
 from wesek_spark.progress import log
 from wesek_spark.train.plan import is_lexicon
@@ -31,7 +30,7 @@ def edge_table(graph: GraphLike) -> pa.Table:
 
 def stored_graph(graph: GraphLike | None) -> StoredGraph | None:
     """The GRAPH folder, unless the graph is a file or in memory."""
-    if isinstance(graph, str | os.PathLike) and not storage.stat(storage.absolute(graph)):
+    if isinstance(graph, str | os.PathLike) and names_folder(graph):
         return StoredGraph(graph)
     return None
 

@@ -29,12 +29,12 @@ class Pull:
     forms: csr_array | None = None
     """For groups that mix related words with chance ones: a 1 where a row's word may be a form of a column's."""
 
-    def apply(self, vectors: np.ndarray, scratch: np.ndarray) -> None:
-        """Turn `vectors` in place, keeping their lengths. `scratch` has their shape, and is overwritten."""
+    def apply(self, vectors: np.ndarray, scratch: np.ndarray) -> int:
+        """Turn `vectors` in place, keeping their lengths, and count those that turn. `scratch` is overwritten."""
         # A word in n groups has a voice of 1 / sqrt(n) in each, so that boilerplate does not drown the others.
         mass = np.sqrt(np.bincount(self.groups.indices, minlength=len(vectors))).astype(np.float32)[:, None]
         if not mass.any():
-            return
+            return 0
         blocks = list(row_blocks(vectors))
         mean = sum(mass[rows].T @ unit(vectors[rows]) for rows in blocks) / mass.sum()
         covariance = np.zeros((vectors.shape[1],) * 2)
@@ -57,10 +57,14 @@ class Pull:
                 scratch[rows] = centred(rows) @ axes / np.maximum(mass[rows], 1)
             self._map(trusted, scratch)
         steps = np.full(len(vectors), self.strength * np.clip(agreement / FULL_AGREEMENT, 0, 1), np.float32)
+        turned = 0
         for rows in blocks:
             before, directions = lengths(vectors[rows]), scratch[rows]
             directions *= steps[rows, None] / np.hypot(lengths(directions), np.float32(self.doubt))
-            vectors[rows] = unit(vectors[rows] / before + directions) * before
+            turning = directions.any(axis=1, keepdims=True)
+            np.copyto(vectors[rows], unit(vectors[rows] / before + directions) * before, where=turning)
+            turned += int(turning.sum())
+        return turned
 
     def _map(self, add_up: Sum, rows: np.ndarray) -> None:
         width = int(np.clip(FLOATS_AT_ONCE // sum(self.groups.shape), 8, 64))
