@@ -235,7 +235,7 @@ def test_a_model_too_large_for_the_container_is_refused(wesek, text, tmp_path, m
         (["missing.txt"], "No file at missing.txt"),
         (["empty.txt"], "empty"),
         (["text.txt", "--graph", "foreign.txt"], "joins two words of the vocabulary"),
-        (["text.txt", "--graph", "nowhere"], "no finished graph"),
+        (["text.txt", "--graph", "nowhere"], "No graph at"),
         (["text.txt", "--epochs", "0"], "--epochs must be at least 1"),
         (["text.txt", "--graph-weight", "nan"], "--graph-weight must be a finite number"),
         (["text.txt", "--workers", "0"], "--workers"),
