@@ -7,16 +7,18 @@ import numpy as np
 
 from wesek_spark import machine
 from wesek_spark.errors import InputError
-from wesek_spark.graph.edges import describe, map_edges, names_folder, read_edges
+from wesek_spark.graph.edges import describe, map_edges, read_edges
 from wesek_spark.graph.retrofit import retrofit_in_place
 from wesek_spark.graph.store import StoredGraph
 from wesek_spark.model.exchange import implied_format, read_vectors, vector_format, vectors_file, write_vectors
 from wesek_spark.pipeline.export import new_file
 from wesek_spark.progress import log
 from wesek_spark.settings.retrofit import RetrofitSettings
+from wesek_spark.settings.train import TrainSettings
 from wesek_spark.train.finish import pull_of_lists
+from wesek_spark.train.graph import stored_graph
 
-PULL_PER_STRENGTH = 0.8
+PULL_PER_STRENGTH = TrainSettings().graph_pull / RetrofitSettings().strength
 """So that the default strength gives the trainer's default pull."""
 
 
@@ -34,7 +36,7 @@ def retrofit(
     started, out, settings = time.monotonic(), new_file(out, overwrite=overwrite), settings or RetrofitSettings()
     format = vector_format(out, format or implied_format(out) or "binary")
     vectors_file(vectors)
-    source = StoredGraph(graph) if names_folder(graph) and not settings.average else read_edges(graph)
+    source = (None if settings.average else stored_graph(graph)) or read_edges(graph)
     given = read_vectors(vectors)
     words, matrix = given.words, given.matrix if given.matrix.flags.writeable else np.array(given.matrix)
     del given
